@@ -1,0 +1,35 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# boot.sh KERNEL ROOT CONSOLE_LOG [PARAMETER...]: boots MACHINE until it stops.
+# The folder ROOT, unless "", becomes its file system; init.c says what it runs.
+# Prints the output of those programs. verdict.py judges the console log.
+. "$(dirname "$0")/lib.sh"
+
+kernel=$1 root=$2 console=$3
+shift 3
+timeout=${TIMEOUT:-900}
+options=(-nodefaults -display none -no-reboot -m 1G -kernel "$kernel" -serial "file:$console")
+
+if [[ ${BENCH:-} == 1 ]]; then
+	options+=(-accel tcg -smp 1 -icount shift=0)
+else
+	options+=(-accel tcg -smp 2)
+fi
+
+if [[ $root ]]; then
+	"${CROSS}gcc" -O2 -Wall -Wextra -static -s -o "$root/init" "$HARNESS/init.c"
+	chmod -R a+rX "$root"
+	(cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) >"$TMP/initramfs"
+	options+=(-initrd "$TMP/initramfs" -serial stdio)
+	set -- "OUTPUT_TTY=$OUTPUT_TTY" kunit.enable=0 "$@"
+fi
+
+status=0
+timeout --foreground -k 5 "$timeout" "${QEMU[@]}" "${options[@]}" \
+	-append "$CMDLINE panic=-1 oops=panic printk.devkmsg=on $*" </dev/null 2>"$TMP/errors" ||
+	status=$?
+case $status in
+0) ;;
+124 | 137) printf '\nharness: hang: the guest still ran after %s s\n' "$timeout" >>"$console" ;;
+*) die "QEMU failed with status $status: $(<"$TMP/errors")" ;;
+esac

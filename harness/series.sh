@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034,SC2153
+# Sourced after lib.sh: turns patches into commits and commits into patches.
+
+tree_git() { kgit -C "$TREE" "$@"; }
+
+# The version in the Makefile of the tree's first commit.
+base_version() {
+	tree_git show base:Makefile |
+		awk '/^(VERSION|PATCHLEVEL|SUBLEVEL) = / { v = v (v == "" ? "" : ".") $3 } END { print v }'
+}
+
+# Line numbers and blob ids in the patches hold for the pinned release alone.
+on_pinned_base() { [[ -z ${LINUX:-} && $(base_version) == "$PINNED_VERSION" ]]; }
+
+# digest FOLDER: one hash for the names and contents of its patches.
+digest() {
+	local patch
+
+	for patch in "$1"/*.patch; do
+		echo "${patch##*/}"
+		cat "$patch"
+	done | sha256sum | cut -c -64
+}
+
+# The commit and the patches as they were when the two last agreed. Whichever
+# side differs from this record holds the newer work.
+read_synced() {
+	SYNCED_COMMIT=$(tree_git rev-parse 'base^{commit}') SYNCED_DIGEST=$(digest /nonexistent)
+	[[ ! -f $TREE/.git/synced ]] || read -r SYNCED_COMMIT SYNCED_DIGEST <"$TREE/.git/synced"
+}
+
+write_synced() {
+	echo "$(tree_git rev-parse HEAD) $(digest "$PATCHES")" >"$TREE/.git/synced.new"
+	mv "$TREE/.git/synced.new" "$TREE/.git/synced"
+}
+
+# On its branch, with everything committed and no git operation under way.
+tree_is_clean() {
+	[[ $(tree_git branch --show-current) == series && ! -d $TREE/.git/rebase-apply &&
+		-z $(tree_git status --porcelain --untracked-files=normal) ]]
+}
+
+# A repository that shares the tree's objects and nothing else, neither its
+# configuration nor its files.
+side_git() {
+	[[ -d $TMP/side ]] || kgit init -q "$TMP/side"
+	GIT_OBJECT_DIRECTORY=$TREE/.git/objects kgit -C "$TMP/side" -c gc.auto=0 "$@"
+}
+
+side_reset() {
+	rm -rf "$TMP/side"
+	side_git update-ref HEAD "$(tree_git rev-parse 'base^{commit}')"
+	side_git read-tree HEAD
+}
+
+# format_series COMMIT FOLDER
+format_series() {
+	mkdir -p "$2"
+	side_git --work-tree="$TREE" format-patch -q --zero-commit --no-signature --no-numbered \
+		--abbrev=12 -o "$2" "$(tree_git rev-parse 'base^{commit}')..$1"
+	find "$2" -name '*.patch' -printf '%f\n' | sort >"$2/series"
+}
+
+# apply_series FOLDER: prints the commit that its patches make of the base.
+apply_series() {
+	local patches=("$1"/*.patch) patch i
+	local am=(side_git am -q --whitespace=nowarn --committer-date-is-author-date)
+	local -A present
+
+	side_reset
+	if ((${#patches[@]})) && ! "${am[@]}" "${patches[@]}" &>/dev/null; then
+		# Last first, because a patch can hide the lines of an earlier one.
+		side_reset
+		for ((i = ${#patches[@]} - 1; i >= 0; i--)); do
+			! side_git apply --cached --reverse "${patches[i]}" 2>/dev/null || present[${patches[i]}]=1
+		done
+		side_reset
+		for patch in "${patches[@]}"; do
+			if [[ ${present[$patch]:-} ]]; then
+				note "Linux $(base_version) already has ${patch##*/}: leaving it out"
+			elif ! "${am[@]}" "$patch" >/dev/null 2>"$TMP/am.log"; then
+				grep -v '^hint:' "$TMP/am.log" >&2 || true
+				die "${patch##*/} (BASE=$BASE) does not apply to Linux $(base_version)"
+			fi
+		done
+	fi
+	side_git rev-parse HEAD
+}
+
+# added_files COMMIT: the files that the series creates.
+added_files() { tree_git diff --name-only --no-renames --diff-filter=A base "$1"; }
