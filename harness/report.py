@@ -4,10 +4,12 @@
 
 report.py mark-skips RESULTS BASE MACHINE  the results, with unexpected skips marked
 report.py list RESULTS                     a table of one kernel's results
+report.py summary RESULTS                  the failures, then the totals
 report.py compare STOCK PATCHED            a table of two
 report.py regression RESULTS GLOB...       fails unless each glob names a failed test
+report.py programs GLOB...                 the value of TESTS that runs those tests
 report.py patches                          fails if a fault names a patch that no series has
-report.py faults FOLDER BASE...            Markdown, from FOLDER/<base>-<machine>/<flavour>/
+report.py faults FOLDER BASE...            writes faults.md from FOLDER/<base>-<machine>/<flavour>/
 report.py host-programs                    the programs that test a known fault
 report.py host RESULTS                     which faults a kernel has, in plain words
 """
@@ -28,6 +30,10 @@ WORDS = {PASS: "ok", FAIL: "FAIL", MISSING: "MISSING", UNEXPECTED_SKIP: "SKIP!"}
 KUNIT_SUITES = ("perf_events", "perf_x86", "perf_powerpc")
 
 
+def program_of(test: str) -> str:
+    return "kunit" if test.startswith(KUNIT_SUITES) else test.split(".")[0]
+
+
 class Fault(NamedTuple):
     id: str
     kind: str
@@ -42,7 +48,7 @@ class Fault(NamedTuple):
         return [r for r in results if self.covers(r.test) and (not statuses or r.status in statuses)]
 
     def programs(self) -> set[str]:
-        return {glob.split(".")[0] for glob in self.tests.split() if not glob.startswith(KUNIT_SUITES)}
+        return set(map(program_of, self.tests.split())) - {"kunit"}
 
 
 def read_table(path: Path, columns: int) -> list[list[str]]:
@@ -101,8 +107,7 @@ def find(results: list[Result], test: str) -> Result:
     for result in results:
         if result.test == test:
             return result
-    owner = "kunit" if test.startswith(KUNIT_SUITES) else None
-    broke_off = any(r.status == MISSING and (test.startswith(r.test + ".") or r.test == owner)
+    broke_off = any(r.status == MISSING and (test.startswith(r.test + ".") or r.test == program_of(test))
                     for r in results)
     return Result(test, MISSING if broke_off else ABSENT)
 
@@ -122,6 +127,15 @@ def list_results(path: str) -> list[str]:
     print_table([(r.test, word(r), r.detail) for r in results])
     print(totals(results))
     return [f"{r.test} did not pass" for r in results if is_bad(r)]
+
+
+def summary(path: str) -> list[str]:
+    results = read_results(path)
+    for result in filter(is_bad, results):
+        print(f"{word(result)} {result.test}: {result.detail}")
+    print(totals(results))
+    # Nothing may follow the totals, so there is no message.
+    sys.exit(not results or any(map(is_bad, results)))
 
 
 def compare(stock_path: str, patched_path: str) -> list[str]:
@@ -147,6 +161,11 @@ def regression(path: str, *globs: str) -> list[str]:
     print_table([(r.test, word(r), r.detail) for r in failed])
     return [f"no test that matches {glob} noticed the bug" for glob in globs
             if not any(fnmatchcase(result.test, glob) for result in failed)]
+
+
+def programs(*globs: str) -> list[str]:
+    print(*sorted(set(map(program_of, globs))))
+    return []
 
 
 def patches() -> list[str]:
@@ -183,8 +202,8 @@ def fault_table(folder: str, *bases: str) -> list[str]:
                    if not any(fnmatchcase(test, glob) for test in ran)]
         if fault.kind == "live" and not any(verdict.startswith("**yes") for verdict in verdicts):
             errors.append(f"{fault.id}: no test of it fails on a stock kernel")
-    for row in rows:
-        print("|", " | ".join(cell.replace("|", "\\|") for cell in row), "|")
+    cells = [" | ".join(cell.replace("|", "\\|") for cell in row) for row in rows]
+    Path(folder, "faults.md").write_text("".join(f"| {line} |\n" for line in cells))
     return errors
 
 
@@ -223,8 +242,9 @@ def host(path: str) -> list[str]:
 
 # Each prints its report and returns the reasons to fail.
 COMMANDS: dict[str, Callable[..., list[str]]] = {
-    "mark-skips": mark_skips, "list": list_results, "compare": compare, "regression": regression,
-    "patches": patches, "faults": fault_table, "host-programs": host_programs, "host": host,
+    "mark-skips": mark_skips, "list": list_results, "summary": summary, "compare": compare,
+    "regression": regression, "programs": programs, "patches": patches, "faults": fault_table,
+    "host-programs": host_programs, "host": host,
 }
 
 if __name__ == "__main__":

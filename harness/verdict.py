@@ -5,6 +5,7 @@
 verdict.py program CONSOLE                   fails unless the program and the kernel did well
 verdict.py kunit CONSOLE                     prints results
 verdict.py selftests CONSOLE OUTPUT NAME...  prints results for these programs
+verdict.py host OUTPUT NAME...               the same, from the output of read-only.sh
 
 A result is one line: test, status and detail, with tabs between them.
 """
@@ -165,6 +166,9 @@ def main(mode: str, console_log: str, *rest: str) -> str | None:
     if mode == "kunit":
         print(*kunit(console), kernel_health("kernel-log.kunit", console, "reboot: "), sep="\n")
         return None
+    if mode == "host":
+        print(*selftests(console, console, list(rest)), sep="\n")
+        return None
     health = kernel_health("kernel-log.selftests", console, "harness: done")
     if mode == "selftests":
         print(*selftests(console, read_lines(rest[0]), list(rest[1:])), health, sep="\n")
@@ -176,6 +180,6 @@ def main(mode: str, console_log: str, *rest: str) -> str | None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3 or sys.argv[1] not in ("program", "kunit", "selftests"):
+    if len(sys.argv) < 3 or sys.argv[1] not in ("program", "kunit", "selftests", "host"):
         sys.exit(__doc__)
     sys.exit(main(*sys.argv[1:]))

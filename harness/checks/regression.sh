@@ -1,0 +1,19 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# regression.sh PATCH: puts an old bug back on top of the series, and fails
+# unless the tests in the patch's "Fails:" line notice it on its "Machine:".
+. "$(dirname "$0")/../lib.sh"
+
+patch=$(realpath -e "$1")
+header() { sed -n "/^diff /q; s/^$1: *//p" "$patch"; }
+
+MACHINE=$(header Machine)
+read -ra globs <<<"$(header Fails | tr '\n' ' ')"
+[[ $MACHINE && ${#globs[@]} != 0 ]] || die "$1 needs a 'Machine:' and a 'Fails:' line"
+
+logs=$(log_folder "$(basename -s .patch "$patch")")
+lock "$WORK/scratch"
+"$HARNESS/checkout.sh" scratch HEAD "$patch"
+TESTS=$("$HARNESS/report.py" programs "${globs[@]}") "$HARNESS/results.sh" scratch debug "$logs"
+note "logs: $logs"
+"$HARNESS/report.py" regression "$logs/results.tsv" "${globs[@]}"

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Sourced after lib.sh: the stages of "make test", and the bookkeeping that
+# "make test-all" shares. A stage goes on after a failure, and so does the run.
+
+# What narrows one guest must not narrow a test run.
+unset TESTS STOCK BENCH
+export MACHINE=x86_64
+LOGS=$(log_folder test)
+RESULTS=$LOGS/results.tsv
+: >"$RESULTS"
+
+log_of() { echo "$LOGS/${1//[ \/]/-}"; }
+
+# check NAME [VARIABLE=VALUE...] COMMAND...: one result, from the exit status.
+check() {
+	local log status=pass
+
+	log=$(log_of "$1").log
+	note "--- $1"
+	env "${@:2}" 2>&1 | tee "$log" || status=fail
+	printf '%s\t%s\tsee %s\n' "$1" "$status" "$log" >>"$RESULTS"
+}
+
+# count NAME FOLDER: takes over the results in that folder.
+count() {
+	[[ -s $2/results.tsv ]] || return 0
+	NAME=$1 FOLDER=$2 awk -F '\t' -v OFS='\t' \
+		'{ print ENVIRON["NAME"] ": " $1, $2, $3 " (see " ENVIRON["FOLDER"] ")" }' \
+		"$2/results.tsv" >>"$RESULTS"
+}
+
+# guest NAME VARIANT [VARIABLE=VALUE...]: the tests on one patched kernel.
+guest() {
+	check "$1" "${@:3}" "$HARNESS/results.sh" patched "$2" "$(log_of "$1")"
+	count "$1" "$(log_of "$1")"
+}
+
+stage_harness() {
+	mkdir "$LOGS/harness"
+	check harness "$HARNESS/tests/main.py" "$LOGS/harness/results.tsv"
+	count harness "$LOGS/harness"
+}
+
+stage_lint() {
+	check shellcheck "$HARNESS/checks/shellcheck.sh"
+	check checkpatch "$HARNESS/checks/checkpatch.sh"
+	check faults.tsv "$HARNESS/report.py" patches
+}
+
+stage_export() { check "export $BASE" "$HARNESS/export.sh" --check; }
+stage_warnings() { check "warnings $BASE" "$HARNESS/checks/warnings.sh"; }
+stage_x86_64() { guest x86_64 debug MACHINE=x86_64; }
+stage_ppc64le() { guest ppc64le debug MACHINE=ppc64le; }
+stage_run() { check run "$HARNESS/checks/run.sh"; }
+
+# run_stages STAGE...: all of them, or those that STAGES names.
+run_stages() {
+	local stages stage start times=
+
+	read -ra stages <<<"${STAGES:-$*}"
+	for stage in "${stages[@]}"; do
+		[[ " $* " == *" $stage "* ]] || die "STAGES: there is no '$stage', only: $*"
+	done
+	need_tools
+	# Without a tree, every stage would fail for the same reason.
+	[[ ${stages[*]} == harness ]] || "$HARNESS/tree.sh" >/dev/null
+	for stage in "${stages[@]}"; do
+		note "=== $stage"
+		start=$SECONDS
+		"stage_$stage"
+		times+="${times:+, }$stage $((SECONDS - start)) s"
+	done
+	echo "=== took $((SECONDS / 60)) min $((SECONDS % 60)) s: $times"
+	echo "logs: $LOGS"
+	"$HARNESS/report.py" summary "$RESULTS"
+}

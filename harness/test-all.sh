@@ -1,0 +1,72 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Every base and machine, every regression patch, every patch built alone.
+. "$(dirname "$0")/lib.sh"
+. "$HARNESS/stages.sh"
+
+# One source of the user's stands for one base.
+if [[ ${LINUX:-} ]]; then
+	BASES=("$BASE") latest=$WORK/results
+else
+	BASE=$MAIN_BASE latest=$CACHE/results
+fi
+
+# for_bases NAME COMMAND...
+for_bases() {
+	local base
+
+	for base in "${BASES[@]}"; do
+		check "$1 $base" BASE="$base" "${@:2}"
+	done
+}
+
+stage_export() { for_bases export "$HARNESS/export.sh" --check; }
+stage_warnings() { for_bases warnings "$HARNESS/checks/warnings.sh"; }
+stage_each-patch() { for_bases each-patch "$HARNESS/checks/each-patch.sh"; }
+stage_portability() { for_bases portability "$HARNESS/checks/portability.sh"; }
+stage_sphinx() { check sphinx "$HARNESS/checks/sphinx.sh"; }
+stage_kasan() { guest kasan kasan TESTS="group fuzz"; }
+stage_check-host() { check check-host "$HARNESS/check-host.sh" --guest; }
+stage_clients() { check clients "$HARNESS/clients/clients.sh"; }
+
+stage_compare() {
+	local base machine folder
+
+	rm -rf "$latest"
+	for base in "${BASES[@]}"; do
+		for machine in x86_64 ppc64le e500; do
+			if [[ $machine == e500 ]] && ! grep -rqs FSL_EMB_PERF_EVENT_KUNIT_TEST "$ROOT/patches/$base"; then
+				note "patches/$base has no KUnit suite for e500"
+				continue
+			fi
+			folder=$latest/$base-$machine
+			check "compare $base $machine" BASE="$base" MACHINE="$machine" "$HARNESS/compare.sh" "$folder"
+			count "$base $machine" "$folder/patched"
+		done
+	done
+}
+
+stage_faults() {
+	check faults "$HARNESS/report.py" faults "$latest" "${BASES[@]}"
+	note "the fault table: $latest/faults.md"
+}
+
+stage_fuzz() {
+	local machine
+
+	for machine in x86_64 ppc64le; do
+		guest "fuzz $machine" debug MACHINE="$machine" TESTS=fuzz PERF_FUZZ_SECONDS="${PERF_FUZZ_SECONDS:-120}"
+	done
+}
+
+stage_regressions() {
+	local patch patches=("$HARNESS"/regressions/*.patch)
+
+	((${#patches[@]})) || die "harness/regressions/ has no patch"
+	for patch in "${patches[@]}"; do
+		check "regression $(basename -s .patch "$patch")" "$HARNESS/checks/regression.sh" "$patch"
+	done
+}
+
+run_stages harness lint export warnings sphinx compare faults run check-host fuzz kasan \
+	regressions each-patch portability clients
