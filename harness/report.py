@@ -3,6 +3,7 @@
 """Holds results against faults.tsv and skips.tsv, and prints them for people.
 
 report.py mark-skips RESULTS BASE MACHINE  the results, with unexpected skips marked
+report.py left-out BASE MACHINE PROGRAM... a result for each that skips.tsv keeps from running
 report.py list RESULTS                     a table of one kernel's results
 report.py summary RESULTS                  the failures, then the totals
 report.py compare STOCK PATCHED            a table of two
@@ -112,9 +113,21 @@ def find(results: list[Result], test: str) -> Result:
     return Result(test, MISSING if broke_off else ABSENT)
 
 
+def read_skips(base: str, machine: str) -> dict[str, str]:
+    """The reason for each test glob."""
+    return {test: reason for bases, machines, test, reason in read_table(HARNESS / "skips.tsv", 4)
+            if fnmatchcase(base, bases) and fnmatchcase(machine, machines)}
+
+
+def left_out(base: str, machine: str, *names: str) -> list[str]:
+    for name, reason in read_skips(base, machine).items():
+        if name in names:
+            print(Result(name, SKIP, reason))
+    return []
+
+
 def mark_skips(path: str, base: str, machine: str) -> list[str]:
-    expected = [test for bases, machines, test, _ in read_table(HARNESS / "skips.tsv", 4)
-                if fnmatchcase(base, bases) and fnmatchcase(machine, machines)]
+    expected = read_skips(base, machine)
     for result in read_results(path):
         if result.status == SKIP and not any(fnmatchcase(result.test, glob) for glob in expected):
             result = result._replace(status=UNEXPECTED_SKIP, detail=f"not in skips.tsv: {result.detail}")
@@ -126,7 +139,7 @@ def list_results(path: str) -> list[str]:
     results = read_results(path)
     print_table([(r.test, word(r), r.detail) for r in results])
     print(totals(results))
-    return [f"{r.test} did not pass" for r in results if is_bad(r)]
+    return ["not every test passed"] if any(map(is_bad, results)) else []
 
 
 def summary(path: str) -> list[str]:
@@ -242,9 +255,9 @@ def host(path: str) -> list[str]:
 
 # Each prints its report and returns the reasons to fail.
 COMMANDS: dict[str, Callable[..., list[str]]] = {
-    "mark-skips": mark_skips, "list": list_results, "summary": summary, "compare": compare,
-    "regression": regression, "programs": programs, "patches": patches, "faults": fault_table,
-    "host-programs": host_programs, "host": host,
+    "mark-skips": mark_skips, "left-out": left_out, "list": list_results, "summary": summary,
+    "compare": compare, "regression": regression, "programs": programs, "patches": patches,
+    "faults": fault_table, "host-programs": host_programs, "host": host,
 }
 
 if __name__ == "__main__":

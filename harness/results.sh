@@ -26,23 +26,23 @@ run_kunit() {
 
 # A program that takes the guest down costs only its own results: the rest get a new guest.
 run_selftests() {
-	local program left=("$@") boot=0
+	local program left=("$@") before
 
 	for program; do
 		printf '/bin/%s\0' "$program" >"$root/jobs/$program"
 	done
 	note "running the selftests on $title"
-	: >"$logs/selftests.log"
+	truncate -s 0 "$logs/selftests.log" "$logs/console.log"
 	while ((${#left[@]})); do
-		"$HARNESS/boot.sh" "$TMP/kernel" "$root" "$logs/console-$((++boot)).log" "${environment[@]}" |
+		"$HARNESS/boot.sh" "$TMP/kernel" "$root" "$logs/last-boot.log" "${environment[@]}" |
 			tee -a "$logs/selftests.log" | sed -un 's/^harness: start /  /p' >&2
+		cat "$logs/last-boot.log" >>"$logs/console.log"
 		sed -n 's/^harness: start //p' "$logs/selftests.log" | (cd "$root/jobs" && xargs -r rm -f)
-		local before=${#left[@]}
+		before=${#left[@]}
 		left=("$root"/jobs/*)
 		((${#left[@]} < before)) || break
 	done
-	cat "$logs"/console-*.log >"$logs/console.log"
-	rm "$logs"/console-*.log
+	rm "$logs/last-boot.log"
 	"$HARNESS/verdict.py" selftests "$logs/console.log" "$logs/selftests.log" "$@"
 }
 
@@ -51,10 +51,11 @@ read -ra tests <<<"${TESTS:-}"
 [[ -z $ELF_MACHINE || ${tests[*]} == kunit ]] || "$HARNESS/selftests.sh" "$root/bin"
 mapfile -t known < <(ls "$root/bin"; echo kunit)
 ((${#tests[@]})) || tests=("${known[@]}")
+"$HARNESS/report.py" left-out "$BASE" "$MACHINE" "${tests[@]}" >"$TMP/results.tsv"
 programs=()
 for name in "${tests[@]}"; do
 	[[ " ${known[*]} " == *" $name "* ]] || die "TESTS: $MACHINE has no '$name', only: ${known[*]}"
-	[[ $name == kunit ]] || programs+=("$name")
+	[[ $name == kunit ]] || grep -q "^$name\b" "$TMP/results.tsv" || programs+=("$name")
 done
 
 "$HARNESS/build.sh" "$flavour" "$variant" "$TMP"
@@ -63,6 +64,6 @@ done
 		run_kunit
 	fi
 	((${#programs[@]} == 0)) || run_selftests "${programs[@]}"
-} >"$TMP/results.tsv"
+} >>"$TMP/results.tsv"
 [[ -s $TMP/results.tsv ]] || die "$title has no KUnit suite to run"
 "$HARNESS/report.py" mark-skips "$TMP/results.tsv" "$BASE" "$MACHINE" >"$logs/results.tsv"

@@ -18,8 +18,9 @@ from typing import Iterator, NamedTuple
 
 PASS, FAIL, SKIP, MISSING = "pass", "fail", "skip", "missing"
 
+# QEMU's pseries machine starts with blank NVRAM, which the kernel calls corrupt.
 SPLAT = re.compile(
-    r"\bWARNING:|\bBUG:|kernel BUG at|\bOops\b|Kernel panic|general protection fault"
+    r"\bWARNING:(?! nvram corruption)|\bBUG:|kernel BUG at|\bOops\b|Kernel panic|general protection fault"
     r"|Unable to handle kernel|UBSAN:|INFO: task .* blocked|INFO: \w+ (self-)?detected .*stall"
     r"|INFO: trying to register non-static key|Call Trace:|^harness: hang"
 )

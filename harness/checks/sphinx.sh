@@ -3,14 +3,16 @@
 # Builds the series' page alone, with the kernel's Sphinx configuration. A warning is an error.
 . "$(dirname "$0")/../lib.sh"
 
-need_packages python3-sphinx python3-yaml
+need_packages graphviz python3-sphinx python3-yaml
 lock "$WORK/patched"
 docs=$("$HARNESS/tree.sh")/Documentation
 
 grep -qx ' *perf_event' "$docs/userspace-api/index.rst" ||
 	die "Documentation/userspace-api/index.rst does not list perf_event"
-mkdir "$TMP/source"
-cp "$docs/userspace-api/perf_event.rst" "$TMP/source/index.rst"
+# The kernel's extensions look for MAINTAINERS beside a folder of this name.
+mkdir "$TMP/Documentation"
+touch "$TMP/MAINTAINERS"
+cp "$docs/userspace-api/perf_event.rst" "$TMP/Documentation/index.rst"
 cd "$TREE"
-srctree=$TREE /usr/bin/sphinx-build -q -W --keep-going -b html -c "$docs" \
-	-D kerneldoc_srctree="$TREE" "$TMP/source" "$WORK/patched/html"
+srctree=$TREE /usr/bin/sphinx-build -q -E -W --keep-going -b html -c "$docs" \
+	-D kerneldoc_srctree="$TREE" "$TMP/Documentation" "$WORK/patched/html"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sandbox import Sandbox
 
-CONSOLE = "Run /init as init process\r\nharness: exit read 0\r\nharness: done\r\n"
+CONSOLE = "WARNING: nvram corruption detected\r\nharness: exit read 0\r\nharness: done\r\n"
 OUTPUT = "harness: start read\nTAP version 13\n1..2\nok 1 times.live\nok 2 times.hw.torn\n"
 TORN = OUTPUT.replace("ok 2", "# read.c:7:torn:Expected 0 (0) == n (9)\n"
                               "# read.c:8:torn:wrong: 9 torn reads\n# read.c:9:torn:wrong: later\nnot ok 2")
@@ -87,6 +87,11 @@ class Selftests(Logs):
     def test_only_a_listed_skip_passes(self) -> None:
         self.assertIn("0 failed, 1 skipped", self.succeeds(REPORT, "summary", self.selftests(SKIPPED)))
         self.fails("not in skips.tsv: no PMU", REPORT, "summary", self.selftests(SKIPPED, machine="ppc64le"))
+
+    def test_a_whole_program_can_be_left_out(self) -> None:
+        self.write(self.repo / "harness/skips.tsv", "*\tx86_64\tread\tno PMU\n*\t*\t*\tany\n")
+        self.assertEqual(self.succeeds(REPORT, "left-out", "7.3", "x86_64", "read", "mmap"), "read\tskip\tno PMU\n")
+        self.assertEqual(self.succeeds(REPORT, "left-out", "7.3", "ppc64le", "read"), "")
 
     def test_no_results_fail(self) -> None:
         self.fails("0 passed", REPORT, "summary", self.write(self.top / "empty", ""))
