@@ -49,16 +49,12 @@ static int open_output(void)
 	return fd;
 }
 
-/*
- * Emulated interrupts are slow, and the kernel answers by lowering the sample
- * rate. 0 and 100 would stop that, but also lock perf_event_max_sample_rate.
- */
-static void allow_slow_interrupts(void)
+static void must_write(const char *path, const char *text)
 {
-	int fd = must_open("/proc/sys/kernel/perf_cpu_time_max_percent", O_WRONLY);
+	int fd = must_open(path, O_WRONLY);
 
-	if (write(fd, "99", 2) < 0)
-		err(1, "perf_cpu_time_max_percent");
+	if (dprintf(fd, "%s", text) < 0)
+		err(1, "%s", path);
 	close(fd);
 }
 
@@ -124,7 +120,13 @@ int main(void)
 	must_mount("sysfs", "/sys");
 	must_mount("tmpfs", "/tmp");
 	must_mount("cgroup2", "/sys/fs/cgroup");
-	allow_slow_interrupts();
+	/* Until some controller is enabled, child groups get no perf_event state either. */
+	must_write("/sys/fs/cgroup/cgroup.subtree_control", "+pids");
+	/*
+	 * Emulated interrupts are slow, and the kernel answers by lowering the sample
+	 * rate. 0 and 100 would stop that, but also lock perf_event_max_sample_rate.
+	 */
+	must_write("/proc/sys/kernel/perf_cpu_time_max_percent", "99");
 	setenv("PATH", "/bin", 1);
 	log = fdopen(must_open("/dev/kmsg", O_WRONLY), "w");
 	setlinebuf(log);
