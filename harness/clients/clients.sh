@@ -1,0 +1,27 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Runs the perf tool of the patched tree on the stock and the patched kernel,
+# and holds its output against what a workload knows it did.
+export MACHINE=x86_64 BENCH=0
+. "$(dirname "$0")/../lib.sh"
+
+clients=$HARNESS/clients
+logs=$(log_folder clients)
+
+need_tools
+"$HARNESS/tree.sh" >/dev/null
+"$clients/build-perf.sh" patched "$TMP"
+for program in run-perf workload fail-reads; do
+	gcc -O2 -Wall -Werror -static -pthread -o "$TMP/$program" "$clients/$program.c"
+done
+
+# run_perf STOCK LOG
+run_perf() {
+	STOCK=$1 PROGRAM=$TMP/run-perf ARGS='' \
+		"$HARNESS/run.sh" "$TMP"/{perf,workload,fail-reads} >"$2" || die "see $2"
+}
+
+run_perf 1 "$logs/stock.log"
+run_perf 0 "$logs/patched.log"
+"$clients/check.py" "$logs"/{stock,patched}.log || die "perf's output is wrong; see $logs"
+note "perf's output is in $logs"

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Runs the perf commands in the guest, which has no shell. The output of each
+ * follows a line "=== NAME", and ends with its CPU time and page faults.
+ */
+#define _GNU_SOURCE
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "workload.h"
+
+#define QUOTE(x)	#x
+#define STRING(x)	QUOTE(x)
+#define WRITES		"mem:" STRING(WATCHED) "/4:w/name=writes/u"
+/*
+ * perf keeps a breakpoint in a group only with other breakpoints. This one is
+ * never hit: with two that are, a guest now and then counts one hit too many.
+ */
+#define IDLE		"mem:0x20000000/4:w/name=idle/u"
+#define CGROUP		"measured"
+
+#define RUN(name, ...)	run(name, (char *[]){ __VA_ARGS__, NULL })
+
+static long nanoseconds(struct timeval time)
+{
+	return (time.tv_sec * 1000000 + time.tv_usec) * 1000;
+}
+
+static void print_and_close(int fd)
+{
+	char buffer[4096];
+	ssize_t size;
+
+	lseek(fd, 0, SEEK_SET);
+	while ((size = read(fd, buffer, sizeof(buffer))) > 0)
+		fwrite(buffer, 1, size, stdout);
+	close(fd);
+}
+
+/* Output is held back, so that lines do not mix and the port does not slow perf. */
+static void run(const char *name, char **argv)
+{
+	int out = memfd_create("stdout", 0), log = memfd_create("stderr", 0), status;
+	struct rusage usage;
+	pid_t pid;
+
+	if (out < 0 || log < 0)
+		err(1, "memfd_create");
+	pid = fork();
+	if (!pid) {
+		dup2(out, STDOUT_FILENO);
+		dup2(log, STDERR_FILENO);
+		write_file(CGROUP_ROOT "/" CGROUP "/cgroup.procs", "0");
+		execvp(argv[0], argv);
+		err(127, "%s", argv[0]);
+	}
+	if (pid < 0 || wait4(pid, &status, 0, &usage) != pid)
+		err(1, "%s", name);
+
+	printf("=== %s\n", name);
+	print_and_close(log);
+	print_and_close(out);
+	printf("fact command_ns %ld\n", nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime));
+	printf("fact command_faults %ld\n", usage.ru_minflt + usage.ru_majflt);
+	fflush(stdout);
+	if (status)
+		errx(1, "%s: perf failed with wait status %#x", name, status);
+}
+
+int main(void)
+{
+	if (mkdir(CGROUP_ROOT "/" CGROUP, 0755))
+		err(1, "mkdir " CGROUP);
+	/* Until it has a controller, a cgroup has no perf_event state either. */
+	write_file(CGROUP_ROOT "/cgroup.subtree_control", "+pids");
+
+	/* -v tells a failed read from an interval in which nothing ran. */
+	RUN("interval", "perf", "stat", "-v", "-x,", "-I", "10", "--summary", "--no-scale",
+	    "-e", "{" IDLE "," WRITES "}", "workload", "churn");
+	RUN("injected", "fail-reads", "perf", "stat", "-x,", "-I", "50", "--summary",
+	    "--interval-count", "13", "-C", "0", "-M", "CPUs_utilized");
+	RUN("cgroup", "perf", "stat", "-x,", "-a", "-e", "cpu-clock," WRITES,
+	    "-G", CGROUP "," CGROUP, "workload", "cgroup");
+	RUN("record", "perf", "record", "-s", "-c", "1000000", "--no-bpf-event",
+	    "-e", "task-clock," WRITES ",page-faults", "workload", "threads");
+	RUN("report", "perf", "report", "-T", "--stdio", "--sort", "comm");
+	return 0;
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * workload churn|cgroup|threads: something for perf to measure. It prints what
+ * it did, as lines of "fact NAME VALUE".
+ */
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#include "workload.h"
+
+#define MSEC		1000000L
+#define NR_THREADS	4
+
+static long now(clockid_t clock)
+{
+	struct timespec ts;
+
+	clock_gettime(clock, &ts);
+	return ts.tv_sec * 1000 * MSEC + ts.tv_nsec;
+}
+
+static void write_watched(void)
+{
+	__atomic_store_n((int *)WATCHED, 1, __ATOMIC_RELAXED);
+}
+
+static pthread_t spawn(void *(*fn)(void *), long arg)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, fn, (void *)arg))
+		errx(1, "cannot create a thread");
+	return thread;
+}
+
+static void *write_once(void *unused)
+{
+	write_watched();
+	return NULL;
+}
+
+/* Threads come and go for three seconds. */
+static void churn(void)
+{
+	long end = now(CLOCK_MONOTONIC) + 3000 * MSEC, writes = 0;
+	pthread_t threads[NR_THREADS];
+
+	while (now(CLOCK_MONOTONIC) < end) {
+		for (int i = 0; i < NR_THREADS; i++)
+			threads[i] = spawn(write_once, 0);
+		for (int i = 0; i < NR_THREADS; i++)
+			pthread_join(threads[i], NULL);
+		writes += NR_THREADS;
+	}
+	printf("fact writes %ld\n", writes);
+}
+
+static void work(const char *place)
+{
+	long start = now(CLOCK_THREAD_CPUTIME_ID), writes;
+
+	for (writes = 0; now(CLOCK_THREAD_CPUTIME_ID) - start < 400 * MSEC; writes++)
+		write_watched();
+	printf("fact %s_ns %ld\n", place, now(CLOCK_THREAD_CPUTIME_ID) - start);
+	printf("fact %s_writes %ld\n", place, writes);
+}
+
+/* Works and sleeps in the cgroup it was started in, then works outside it. */
+static void inside_and_outside(void)
+{
+	work("inside");
+	sleep(1);
+	write_file(CGROUP_ROOT "/cgroup.procs", "0");
+	work("outside");
+}
+
+static void *take_turns(void *arg)
+{
+	long writes = (long)arg;
+
+	for (long i = 0; i < writes; i++) {
+		write_watched();
+		sched_yield();
+	}
+	printf("fact thread_%d %ld\n", gettid(), writes);
+	return NULL;
+}
+
+/* Threads take turns on one CPU, and each does a different amount of work. */
+static void threads(void)
+{
+	pthread_t threads[NR_THREADS];
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(0, &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		err(1, "sched_setaffinity");
+	for (int i = 0; i < NR_THREADS; i++)
+		threads[i] = spawn(take_turns, 100 * (i + 1));
+	for (int i = 0; i < NR_THREADS; i++)
+		pthread_join(threads[i], NULL);
+}
+
+int main(int argc, char **argv)
+{
+	const char *mode = argc == 2 ? argv[1] : "";
+
+	if (mmap((void *)WATCHED, getpagesize(), PROT_READ | PROT_WRITE,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE | MAP_POPULATE,
+		 -1, 0) == MAP_FAILED)
+		err(1, "mmap");
+
+	if (!strcmp(mode, "churn"))
+		churn();
+	else if (!strcmp(mode, "cgroup"))
+		inside_and_outside();
+	else if (!strcmp(mode, "threads"))
+		threads();
+	else
+		errx(2, "usage: workload churn|cgroup|threads");
+	return 0;
+}
