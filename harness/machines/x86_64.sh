@@ -5,7 +5,8 @@ KERNEL_ARCH=x86_64
 CROSS=
 IMAGE=arch/x86/boot/bzImage
 ELF_MACHINE=X86-64
+# It brings the BIOS, and the libraries that the unpacked QEMU needs.
 MACHINE_PACKAGES=(qemu-system-x86)
-QEMU=(qemu-system-x86_64 -cpu max)
+QEMU=("$HARNESS/qemu.sh" qemu-system-x86_64 -cpu max)
 CMDLINE="console=ttyS0 tsc=reliable no_timer_check"
 OUTPUT_TTY=/dev/ttyS1

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * KUnit tests for reading events. Included from core.c, because only the system
+ * call can make a group.
+ */
+#include "core_kunit.h"
+
+/* For a CPU, where nothing but multiplexing takes it off. */
+static struct test_event *test_open_group(struct kunit *test, int cpu, int members)
+{
+	struct perf_event_attr attr = { .read_format = TEST_GROUP };
+	struct test_event *leader = test_open(test, attr, -1, cpu, NULL);
+
+	while (--members)
+		test_open(test, attr, -1, cpu, leader);
+	return leader;
+}
+
+static void test_expect_counts(struct kunit *test, struct test_event *leader, u64 count)
+{
+	struct test_reading r = test_read(test, leader);
+
+	KUNIT_ASSERT_EQ(test, r.first, TEST_MEMBERS);
+	for (int i = 0; i < TEST_MEMBERS; i++)
+		KUNIT_EXPECT_EQ_MSG(test, r.value[i], count,
+				    "wrong: member %d has %llu, not %llu", i, r.value[i], count);
+}
+
+static int test_sleeper(void *data)
+{
+	set_current_state(TASK_IDLE);
+	while (!kthread_should_stop()) {
+		schedule();
+		set_current_state(TASK_IDLE);
+	}
+	__set_current_state(TASK_RUNNING);
+	return 0;
+}
+
+KUNIT_DEFINE_ACTION_WRAPPER(test_stop_kthread, kthread_stop, struct task_struct *);
+
+static void inactive_context(struct kunit *test)
+{
+	struct task_struct *task = kthread_create(test_sleeper, NULL, "perf_kunit");
+	struct perf_event_attr attr = { .read_format = TEST_TIMES };
+	struct test_reading first, last;
+	struct test_event *e;
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, task);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, test_stop_kthread, task), 0);
+	e = test_open(test, attr, task_pid_vnr(task), -1, NULL);
+
+	wake_up_process(task);
+	while (!wait_task_inactive(task, TASK_IDLE))
+		msleep(20);
+
+	first = test_read(test, e);
+	msleep(20);
+	last = test_read(test, e);
+
+	KUNIT_EXPECT_GT(test, first.running, 0);
+	KUNIT_EXPECT_EQ_MSG(test, last.enabled, first.running,
+			    "wrong: enabled %llu ns, running %llu", last.enabled, first.running);
+	KUNIT_EXPECT_EQ(test, last.running, first.running);
+}
+
+static void enabled_group_times(struct kunit *test)
+{
+	struct test_event *e = test_open_group(test, raw_smp_processor_id(), 1);
+	struct test_reading first, last;
+
+	first = test_read(test, e);
+	msleep(20);
+	last = test_read(test, e);
+
+	KUNIT_EXPECT_GT_MSG(test, last.enabled, first.enabled,
+			    "wrong: enabled stays at %llu ns", last.enabled);
+	KUNIT_EXPECT_EQ(test, last.running, last.enabled);
+}
+
+static void group_that_never_fits(struct kunit *test)
+{
+	struct test_pmu *t = test->priv;
+	struct test_reading r;
+	struct test_event *e;
+
+	t->counters = 0;
+	e = test_open_group(test, raw_smp_processor_id(), TEST_MEMBERS);
+	atomic64_add(7, &t->ticks);
+	msleep(20);
+
+	r = test_read(test, e);
+	KUNIT_EXPECT_GT(test, r.enabled, 0);
+	KUNIT_EXPECT_EQ(test, r.running, 0);
+	test_expect_counts(test, e, 0);
+	KUNIT_EXPECT_EQ(test, t->read_txns, 0);
+}
+
+/* Two groups take turns, so each tick and each nanosecond goes to one of them. */
+static void multiplexing(struct kunit *test)
+{
+	struct test_event *a = test_open_group(test, raw_smp_processor_id(), TEST_MEMBERS);
+	struct test_event *b = test_open_group(test, raw_smp_processor_id(), TEST_MEMBERS);
+	struct test_reading ra, rb, before, after;
+	struct test_pmu *t = test->priv;
+	u64 ticks = 0;
+
+	do {
+		KUNIT_ASSERT_LT(test, ticks, 1000);
+		atomic64_set(&t->ticks, ++ticks);
+		usleep_range(1000, 2000);
+		ra = test_read(test, a);
+		rb = test_read(test, b);
+	} while (ra.value[0] < 5 || rb.value[0] < 5);
+
+	KUNIT_EXPECT_EQ(test, ra.value[0] + rb.value[0], ticks);
+	test_expect_counts(test, a, ra.value[0]);
+	test_expect_counts(test, b, rb.value[0]);
+
+	/* The time for which @a has waited is the time for which @b has run. */
+	before = test_read(test, b);
+	ra = test_read(test, a);
+	after = test_read(test, b);
+	KUNIT_EXPECT_GT(test, before.running, 0);
+	KUNIT_EXPECT_GE(test, ra.enabled - ra.running, before.running);
+	KUNIT_EXPECT_LE(test, ra.enabled - ra.running, after.running);
+}
+
+/* Guards commit 4a00c16e552e ("perf/core: Define PERF_PMU_TXN_READ interface"). */
+static void one_transaction(struct kunit *test)
+{
+	struct test_event *e = test_open_group(test, raw_smp_processor_id(), TEST_MEMBERS);
+	struct test_pmu *t = test->priv;
+
+	atomic64_add(7, &t->ticks);
+	test_expect_counts(test, e, 7);
+
+	KUNIT_ASSERT_TRUE_MSG(test, t->read_txns == 1 && !t->lone_reads,
+			      "wrong: %u transactions and %u lone reads", t->read_txns,
+			      t->lone_reads);
+	KUNIT_EXPECT_EQ(test, t->nr_queued, TEST_MEMBERS);
+	KUNIT_EXPECT_PTR_EQ(test, t->queued[0], e->event);
+}
+
+/* The driver's error is the reader's, even one that looks like a request to retry. */
+static void failing_commit(struct kunit *test)
+{
+	struct test_event *e = test_open_group(test, test_other_cpu(test), TEST_MEMBERS);
+	struct test_pmu *t = test->priv;
+	struct test_reading r;
+
+	atomic64_add(7, &t->ticks);
+	t->commit_error = -EIO;
+	KUNIT_EXPECT_EQ(test, test_try_read(test, e, &r), -EIO);
+	t->commit_error = -EAGAIN;
+	KUNIT_EXPECT_EQ(test, test_try_read(test, e, &r), -EAGAIN);
+	KUNIT_EXPECT_EQ(test, t->read_txns, 2);
+
+	t->commit_error = 0;
+	test_expect_counts(test, e, 7);
+}
+
+/* The leader counts again as soon as its CPU takes interrupts. */
+static void test_moving_counter(struct kunit *test, int cpu)
+{
+	struct test_event *e = test_open_group(test, cpu, TEST_MEMBERS);
+	struct test_pmu *t = test->priv;
+
+	atomic64_add(7, &t->ticks);
+	t->mover = e->event;
+	test_expect_counts(test, e, 7);
+
+	irq_work_sync(&t->move);
+	KUNIT_EXPECT_EQ(test, local64_read(&e->event->count), 8);
+	KUNIT_EXPECT_EQ(test, t->read_cpu, cpu);
+}
+
+static void moving_counter(struct kunit *test)
+{
+	test_moving_counter(test, raw_smp_processor_id());
+}
+
+static void moving_counter_on_other_cpu(struct kunit *test)
+{
+	test_moving_counter(test, test_other_cpu(test));
+}
+
+static void single_on_other_cpu(struct kunit *test)
+{
+	struct perf_event_attr attr = { .read_format = TEST_TIMES };
+	int cpu = test_other_cpu(test);
+	struct test_event *e = test_open(test, attr, -1, cpu, NULL);
+	struct test_pmu *t = test->priv;
+	struct test_reading r;
+
+	atomic64_add(7, &t->ticks);
+	r = test_read(test, e);
+
+	KUNIT_EXPECT_EQ(test, r.first, 7);
+	KUNIT_EXPECT_GT(test, r.running, 0);
+	KUNIT_EXPECT_EQ(test, r.running, r.enabled);
+	KUNIT_EXPECT_EQ(test, t->read_cpu, cpu);
+	KUNIT_EXPECT_EQ(test, t->lone_reads, 1);
+}
+
+static void package_wide_counter(struct kunit *test)
+{
+	int cpu = test_other_cpu(test), here = raw_smp_processor_id();
+	struct test_pmu *t = test->priv;
+	struct test_event *e;
+
+	t->event_caps = PERF_EV_CAP_READ_ACTIVE_PKG;
+	e = test_open_group(test, cpu, TEST_MEMBERS);
+	atomic64_add(7, &t->ticks);
+	test_expect_counts(test, e, 7);
+
+	if (topology_physical_package_id(cpu) == topology_physical_package_id(here))
+		cpu = here;
+	KUNIT_EXPECT_EQ(test, t->read_cpu, cpu);
+}
+
+/* A driver that discards a sample charges the event that it has at hand. */
+static void samples_lost_by_child(struct kunit *test)
+{
+	struct perf_event_attr attr = {
+		.read_format = TEST_TIMES | PERF_FORMAT_LOST,
+		.inherit = 1,
+	};
+	struct test_event *e = test_open(test, attr, 0, -1, NULL);
+	struct test_child *child = test_child_start(test);
+	u64 alive, exited;
+
+	atomic64_add(5, &list_first_entry(&e->event->child_list, struct perf_event,
+					  child_list)->lost_samples);
+	alive = test_read(test, e).value[0];
+	kunit_release_action(test, test_child_stop, child);
+	exited = test_read(test, e).value[0];
+
+	KUNIT_EXPECT_TRUE_MSG(test, alive == 5 && exited == 5,
+			      "wrong: 5 lost samples read as %llu, then %llu", alive, exited);
+}
+
+/* ->stop() may drain samples, which were taken with the old period. */
+static void period_changes_after_stop(struct kunit *test)
+{
+	struct perf_event_attr attr = { .sample_period = 1000 };
+	struct test_event *e = test_open(test, attr, -1, raw_smp_processor_id(), NULL);
+	struct test_pmu *t = test->priv;
+
+	KUNIT_ASSERT_EQ(test, perf_event_period(e->event, 10), 0);
+	KUNIT_EXPECT_EQ_MSG(test, t->period_at_stop, 1000,
+			    "wrong: stopped with a period of %llu, not 1000", t->period_at_stop);
+	KUNIT_EXPECT_EQ(test, e->event->hw.sample_period, 10);
+}
+
+static struct kunit_case perf_events_test_cases[] = {
+	KUNIT_CASE(inactive_context),
+	KUNIT_CASE(enabled_group_times),
+	KUNIT_CASE(group_that_never_fits),
+	KUNIT_CASE(multiplexing),
+	KUNIT_CASE(one_transaction),
+	KUNIT_CASE(failing_commit),
+	KUNIT_CASE(moving_counter),
+	KUNIT_CASE(moving_counter_on_other_cpu),
+	KUNIT_CASE(single_on_other_cpu),
+	KUNIT_CASE(package_wide_counter),
+	KUNIT_CASE(samples_lost_by_child),
+	KUNIT_CASE(period_changes_after_stop),
+	{}
+};
+
+static struct kunit_suite perf_events_test_suite = {
+	.name = "perf_events",
+	.init = test_pmu_init,
+	.test_cases = perf_events_test_cases,
+};
+
+kunit_test_suite(perf_events_test_suite);

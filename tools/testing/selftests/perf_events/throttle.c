@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Throttling neither inflates a count nor loses what was counted. */
+#define _GNU_SOURCE
+
+#include "ring.h"
+#include "workload.h"
+
+#define MAX_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
+
+FIXTURE(throttle) {
+	long saved_rate;
+};
+
+FIXTURE_VARIANT(throttle) {
+	struct perf_event_attr sampler;
+};
+
+FIXTURE_VARIANT_ADD(throttle, task_clock) { SW_EVENT(TASK_CLOCK) };
+FIXTURE_VARIANT_ADD(throttle, cpu_clock) { SW_EVENT(CPU_CLOCK) };
+FIXTURE_VARIANT_ADD(throttle, hardware) { HW_EVENT(CPU_CYCLES) };
+
+FIXTURE_SETUP(throttle)
+{
+	FILE *file;
+
+	need_writable_system(_metadata, MAX_RATE);
+	pin(_metadata, 0);
+	close(open_event(_metadata, variant->sampler, 0, -1, -1));
+
+	file = fopen(MAX_RATE, "r");
+	ASSERT_NE(NULL, file);
+	ASSERT_EQ(1, fscanf(file, "%ld", &self->saved_rate));
+	fclose(file);
+
+	if (!write_number(MAX_RATE, 500))
+		SKIP_TEST("cannot lower " MAX_RATE);
+}
+
+FIXTURE_TEARDOWN_PARENT(throttle)
+{
+	write_number(MAX_RATE, self->saved_rate);
+}
+
+static void burn_throttled(struct __test_metadata *_metadata, int fd, struct ring ring)
+{
+	control(_metadata, fd, PERF_EVENT_IOC_ENABLE);
+	burn(200 * MS);
+	control(_metadata, fd, PERF_EVENT_IOC_DISABLE);
+	ASSERT_GT(count_records(ring, PERF_RECORD_THROTTLE), 0);
+}
+
+TEST_F(throttle, sampler)
+{
+	int plain = open_event(_metadata, variant->sampler, 0, -1, -1);
+	int fd = open_event(_metadata, with_period(variant->sampler, MS / 4), 0, -1, -1);
+	struct ring ring = map_ring(_metadata, fd);
+	__u64 value, most;
+	struct tally t;
+
+	burn_throttled(_metadata, fd, ring);
+	value = read_one(_metadata, fd).value;
+	most = read_one(_metadata, plain).value;
+	t = tally(ring);
+
+	CHECK(fits(value, most), "counted %llu where a plain event has %llu", value, most);
+	CHECK(value >= t.counted, "counted %llu after a sample with %llu", value, t.counted);
+
+	/* A clock, unlike a hardware counter, goes on counting. */
+	if (variant->sampler.type == PERF_TYPE_SOFTWARE)
+		CHECK(covers(value, 200 * MS), "200 ms counted as %llu", value / MS);
+}
+
+TEST_F(throttle, clock_members)
+{
+	int fd = open_event(_metadata, with_period(variant->sampler, MS / 4), 0, -1, -1);
+	int member[] = {
+		open_event(_metadata, (struct perf_event_attr)SW_EVENT(TASK_CLOCK), 0, -1, fd),
+		open_event(_metadata, (struct perf_event_attr)SW_EVENT(CPU_CLOCK), 0, -1, fd),
+	};
+	__u64 start = now();
+
+	burn_throttled(_metadata, fd, map_ring(_metadata, fd));
+	for (int i = 0; i < ARRAY_SIZE(member); i++) {
+		__u64 value = read_one(_metadata, member[i]).value;
+
+		CHECK(covers(value, 200 * MS) && fits(value, now() - start),
+		      "200 ms counted as %llu by a %s-clock member", value / MS,
+		      i ? "cpu" : "task");
+	}
+}
+
+/* A timer's samples stand for the periods that it missed too; a counter misses none. */
+TEST_F(throttle, periods_add_up)
+{
+	int fd = open_event(_metadata, with_period(variant->sampler, MS / 4), 0, -1, -1);
+	struct ring ring = map_ring(_metadata, fd);
+	struct tally t;
+
+	burn_throttled(_metadata, fd, ring);
+	t = tally(ring);
+
+	/* A counter runs on past its period until the interrupt is taken. */
+	CHECK(fits(t.claimed, t.counted) &&
+	      (variant->sampler.type == PERF_TYPE_HARDWARE || covers(t.claimed, t.counted)),
+	      "%llu samples claim %llu of %llu", t.samples, t.claimed, t.counted);
+}
+
+TEST_HARNESS_MAIN
