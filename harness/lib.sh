@@ -135,7 +135,7 @@ kmake() {
 	shift 2
 
 	env -u ARGS -u BASE -u LINUX -u MACHINE -u PROGRAM -u TESTS \
-		CCACHE_DIR="$CACHE/ccache" CCACHE_MAXSIZE=8G CCACHE_BASEDIR="$top" \
+		CCACHE_DIR="$CACHE/ccache" CCACHE_MAXSIZE=8G CCACHE_DEPEND=1 CCACHE_BASEDIR="$top" \
 		KBUILD_BUILD_TIMESTAMP=@0 \
 		make -C "$top/linux" O="$top/$folder" ARCH="$KERNEL_ARCH" CROSS_COMPILE="$CROSS" \
 		CC="ccache ${CROSS}gcc" -j"$(nproc)" "$@"

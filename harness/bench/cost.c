@@ -205,38 +205,52 @@ static __u64 fork_and_exit(const struct scenario *s)
 	return per_call(fork_and_wait, 50);
 }
 
+static int longest_first(const void *a, const void *b)
+{
+	return (*(const __u64 *)a < *(const __u64 *)b) - (*(const __u64 *)a > *(const __u64 *)b);
+}
+
 /*
- * A timer samples the reader. The longest gap between samples, less one period,
- * is the longest time for which the timer's interrupt was held off.
+ * A timer samples the reader, who waits for a random time between reads. Each
+ * read leaves one long gap between samples: the time for which it held the timer
+ * off, plus on average half a period. Only good for spans of over a period.
  */
 static __u64 interrupts_off(const struct scenario *s)
 {
 	struct perf_event_attr attr = {
 		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period = 20011,
+		.sample_period = 12000,
 		.sample_type = PERF_SAMPLE_TIME,
 	};
 	struct { struct perf_event_header header; __u64 time; } *sample;
 	struct perf_event_mmap_page *page;
-	__u64 longest = 0, head;
+	static __u64 gap[1 << 16];
+	const int reads = 1000;
+	size_t samples;
 
 	open_group(s, 0);
-	page = mmap(NULL, 257 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
+	page = mmap(NULL, sizeof(gap) * 2 + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
 		    open_event(&attr, 0, -1), 0);
 	if (page == MAP_FAILED)
 		err(1, "mmap");
 
-	per_call(read_leader, 100);
-	head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	for (int i = 0; i < reads; i++) {
+		__u64 until = now() + attr.sample_period * 2 + random() % attr.sample_period;
+
+		while (now() < until)
+			;
+		read_leader();
+	}
 
 	sample = (void *)page + page->data_offset;
-	for (size_t i = 1; i < head / sizeof(*sample); i++) {
+	samples = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE) / sizeof(*sample);
+	for (size_t i = 1; i < samples; i++) {
 		if (sample[i].header.type != PERF_RECORD_SAMPLE)
 			errx(1, "the timer was throttled");
-		if (sample[i].time - sample[i - 1].time > longest)
-			longest = sample[i].time - sample[i - 1].time;
+		gap[i] = sample[i].time - sample[i - 1].time;
 	}
-	return longest - attr.sample_period;
+	qsort(gap, samples, sizeof(*gap), longest_first);
+	return gap[reads / 2] - attr.sample_period / 2;
 }
 
 static void pin(int cpu)

@@ -31,7 +31,9 @@
 
 /* An expectation that, when it fails, logs the figure that a user would see. */
 #define CHECK(ok, fmt, ...) do {				\
-	EXPECT_TRUE(ok)						\
+	bool as_expected = (ok);				\
+								\
+	EXPECT_TRUE(as_expected)				\
 		TH_LOG("wrong: " fmt, ##__VA_ARGS__);		\
 } while (0)
 
@@ -90,7 +92,7 @@ static inline int open_with_flags(struct __test_metadata *_metadata, struct perf
 
 	if (errno == EACCES || errno == EPERM)
 		SKIP_TEST("not permitted, see kernel.perf_event_paranoid");
-	if (errno == ENOSYS)
+	if (access("/proc/sys/kernel/perf_event_paranoid", F_OK))
 		SKIP_TEST("the kernel has no perf events");
 	if (errno == ENOENT && (flags & PERF_FLAG_PID_CGROUP) && attr.type == PERF_TYPE_SOFTWARE)
 		SKIP_TEST("needs the perf_event controller on cgroup2");

@@ -150,7 +150,7 @@ static void open_group(struct __test_metadata *_metadata, MODEL *m, struct group
 		attr.inherit = !!pick(8);
 		attr.inherit_stat = !pick(8);
 		attr.enable_on_exec = !pick(4);
-		attr.remove_on_exec = !pick(8);
+		attr.remove_on_exec = !attr.enable_on_exec && !pick(6);
 		g->owner = slot;
 	}
 
@@ -166,7 +166,8 @@ static void open_group(struct __test_metadata *_metadata, MODEL *m, struct group
 		attr.config = i == g->clock ? PERF_COUNT_SW_TASK_CLOCK :
 					      PERF_COUNT_SW_PAGE_FAULTS_MIN;
 		if (g->cgroup == ROOT)
-			g->fd[i] = open_event(_metadata, attr, m->workers[slot].pid, g->cpu, leader);
+			g->fd[i] = open_event(_metadata, attr, m->workers[slot].pid, g->cpu,
+					      leader);
 		else
 			g->fd[i] = open_cgroup(_metadata, attr, &m->cgroups, g->cgroup, g->cpu,
 					       leader);

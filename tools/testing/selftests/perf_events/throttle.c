@@ -70,6 +70,23 @@ TEST_F(throttle, sampler)
 		CHECK(covers(value, 200 * MS), "200 ms counted as %llu", value / MS);
 }
 
+/* Its period does not fit in a 32-bit counter. */
+TEST_F(throttle, sampling_member)
+{
+	struct perf_event_attr attr = variant->sampler;
+	int plain = open_event(_metadata, attr, 0, -1, -1);
+	int fd = open_event(_metadata, with_period(attr, MS / 4), 0, -1, -1), member;
+	__u64 value, most;
+
+	attr.sample_period = 5ULL << 30;
+	member = open_event(_metadata, attr, 0, -1, fd);
+	burn_throttled(_metadata, fd, map_ring(_metadata, fd));
+	value = read_one(_metadata, member).value;
+	most = read_one(_metadata, plain).value;
+
+	CHECK(value && fits(value, most), "counted %llu where a plain event has %llu", value, most);
+}
+
 TEST_F(throttle, clock_members)
 {
 	int fd = open_event(_metadata, with_period(variant->sampler, MS / 4), 0, -1, -1);
