@@ -141,11 +141,13 @@ static void open_group(struct __test_metadata *_metadata, MODEL *m, struct group
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE, .read_format = GROUP };
 
-	*g = (struct group){ .clock = pick(2), .owner = -1, .since = now() };
+	*g = (struct group){ .owner = -1, .since = now() };
 	g->cgroup = pick(3) ? ROOT : OUTER + pick(3);
 	g->cpu = g->cgroup != ROOT || !pick(4) ? nth_cpu(_metadata, pick(2)) : -1;
 	attr.disabled = pick(2);
 	attr.pinned = !pick(4);
+	/* A stopped worker may still be on its CPU, and a sibling would miss that time. */
+	g->clock = attr.disabled && pick(2);
 	if (g->cgroup == ROOT) {
 		attr.inherit = !!pick(8);
 		attr.inherit_stat = !pick(8);
@@ -207,7 +209,8 @@ static void check_read(struct __test_metadata *_metadata, MODEL *m, struct group
 		TH_LOG("wrong: round %lu: running %llu, enabled %llu", m->rounds, r.running,
 		       r.enabled);
 	ASSERT_EQ(r.running, r.value[g->clock])
-		TH_LOG("wrong: round %lu: task-clock is not time_running", m->rounds);
+		TH_LOG("wrong: round %lu: task-clock %llu, running %llu", m->rounds,
+		       r.value[g->clock], r.running);
 	g->last = r;
 }
 
