@@ -53,8 +53,11 @@ build
 
 if (($#)); then
 	need_packages busybox-static
+	# The guest has no users of its own.
+	as_nobody="mkdir /etc; echo nobody:x:65534:65534::/: >/etc/passwd;"
+	as_nobody+=" start-stop-daemon -S -c nobody -x /bin/busybox -n none --"
 	PROGRAM=/bin/busybox MACHINE=x86_64 \
-		ARGS="start-stop-daemon -S -c 65534:65534 -x /bin/busybox -n none -- sh /bin/read-only.sh /bin ${programs[*]}" \
+		ARGS="sh -c '$as_nobody sh /bin/read-only.sh /bin ${programs[*]}'" \
 		"$HARNESS/run.sh" "$HARNESS/read-only.sh" "$TMP"/bin/*
 else
 	sh "$HARNESS/read-only.sh" "$TMP/bin" "${programs[@]}"
