@@ -233,7 +233,8 @@ TEST(disable_during_fork)
 		control(_metadata, fd, PERF_EVENT_IOC_DISABLE);
 		before = read_one(_metadata, fd);
 		usleep(1000);
-		counted += read_one(_metadata, fd).value != before.value;
+		/* A disable may interrupt the counting of one fault, which then completes. */
+		counted += read_one(_metadata, fd).value > before.value + 1;
 	}
 	CHECK(!counted, "the count rose after %u of %u disables", counted, tries);
 	EXPECT_GT(before.value, 0);
