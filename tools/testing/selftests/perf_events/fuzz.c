@@ -156,6 +156,10 @@ static void open_group(struct __test_metadata *_metadata, MODEL *m, struct group
 		g->owner = slot;
 	}
 
+	/* exec() stops the members one by one, and the leader last. */
+	if (attr.remove_on_exec)
+		g->clock = 0;
+
 	g->attr = attr;
 	for (int i = 0; i < WORKERS; i++) {
 		if (g->cgroup != ROOT || i == slot)
