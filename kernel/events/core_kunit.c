@@ -219,6 +219,75 @@ static void package_wide_counter(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, t->read_cpu, cpu);
 }
 
+/* Any other CPU would race with the event's own for the times and the page. */
+static void user_page_on_other_cpu(struct kunit *test)
+{
+	int cpu = test_other_cpu(test);
+	struct test_event *e = test_open_group(test, cpu, 1);
+	struct test_pmu *t = test->priv;
+	unsigned long page;
+
+	t->page_cpu = -1;
+	page = vm_mmap(e->file, 0, PAGE_SIZE, PROT_READ, MAP_SHARED, 0);
+	KUNIT_ASSERT_FALSE(test, IS_ERR_VALUE(page));
+	vm_munmap(page, PAGE_SIZE);
+
+	KUNIT_EXPECT_EQ_MSG(test, t->page_cpu, cpu,
+			    "wrong: CPU %d wrote the page of CPU %d", t->page_cpu, cpu);
+}
+
+static void migration_keeps_states(struct kunit *test)
+{
+	int from = raw_smp_processor_id(), to = test_other_cpu(test);
+	struct perf_event_attr on = {}, off = { .disabled = 1 };
+	struct test_event *leader, *sibling, *off_sibling, *off_single;
+	struct test_pmu *t = test->priv;
+	u64 count;
+
+	/* Neither of these two is in the state that it was opened in. */
+	leader = test_open(test, off, -1, from, NULL);
+	perf_event_enable(leader->event);
+	off_single = test_open(test, on, -1, from, NULL);
+	perf_event_disable(off_single->event);
+
+	sibling = test_open(test, on, -1, from, leader);
+	off_sibling = test_open(test, off, -1, from, leader);
+
+	t->counters = 4;
+	perf_pmu_migrate_context(&t->pmu, from, to);
+	atomic64_add(7, &t->ticks);
+
+	KUNIT_EXPECT_EQ(test, test_read(test, leader).first, 7);
+	KUNIT_EXPECT_EQ(test, test_read(test, sibling).first, 7);
+	KUNIT_EXPECT_EQ(test, t->read_cpu, to);
+	count = test_read(test, off_single).first + test_read(test, off_sibling).first;
+	KUNIT_EXPECT_EQ_MSG(test, count, 0, "wrong: disabled events counted %llu", count);
+}
+
+static void migration_adds_no_time(struct kunit *test)
+{
+	int from = raw_smp_processor_id(), to = test_other_cpu(test);
+	struct perf_event_attr attr = { .read_format = TEST_TIMES };
+	struct test_event *leader, *sibling;
+	struct test_pmu *t = test->priv;
+	u64 of_leader, of_sibling;
+
+	/* Leave the destination's clock running, and long unread. */
+	test_open(test, attr, -1, to, NULL);
+	msleep(100);
+
+	leader = test_open(test, attr, -1, from, NULL);
+	sibling = test_open(test, attr, -1, from, leader);
+	perf_pmu_migrate_context(&t->pmu, from, to);
+
+	perf_event_disable(leader->event);
+	of_leader = test_read(test, leader).enabled;
+	of_sibling = test_read(test, sibling).enabled;
+	KUNIT_EXPECT_GT(test, of_sibling, 0);
+	KUNIT_EXPECT_LE_MSG(test, of_sibling, of_leader,
+			    "wrong: sibling enabled %llu ns, leader %llu", of_sibling, of_leader);
+}
+
 /* A driver that discards a sample charges the event that it has at hand. */
 static void samples_lost_by_child(struct kunit *test)
 {
@@ -264,6 +333,9 @@ static struct kunit_case perf_events_test_cases[] = {
 	KUNIT_CASE(moving_counter_on_other_cpu),
 	KUNIT_CASE(single_on_other_cpu),
 	KUNIT_CASE(package_wide_counter),
+	KUNIT_CASE(user_page_on_other_cpu),
+	KUNIT_CASE(migration_keeps_states),
+	KUNIT_CASE(migration_adds_no_time),
 	KUNIT_CASE(samples_lost_by_child),
 	KUNIT_CASE(period_changes_after_stop),
 	{}

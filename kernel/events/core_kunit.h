@@ -27,7 +27,7 @@ struct test_pmu {
 	/* Seen by the PMU. */
 	atomic_t		used;
 	unsigned int		read_txns, lone_reads;
-	int			read_cpu;
+	int			read_cpu, page_cpu;
 	u64			period_at_stop;
 
 	/* A read transaction delivers its counts at the commit. */
@@ -101,6 +101,13 @@ static void test_pmu_read(struct perf_event *event)
 	}
 }
 
+/* Called for each write of the user page. */
+static int test_pmu_event_idx(struct perf_event *event)
+{
+	to_test_pmu(event->pmu)->page_cpu = smp_processor_id();
+	return 0;
+}
+
 static void test_pmu_start_txn(struct pmu *pmu, unsigned int flags)
 {
 	struct test_pmu *t = to_test_pmu(pmu);
@@ -159,6 +166,7 @@ static int test_pmu_init(struct kunit *test)
 		.start		= test_pmu_start,
 		.stop		= test_pmu_stop,
 		.read		= test_pmu_read,
+		.event_idx	= test_pmu_event_idx,
 		.start_txn	= test_pmu_start_txn,
 		.commit_txn	= test_pmu_commit_txn,
 		.cancel_txn	= test_pmu_cancel_txn,
