@@ -279,6 +279,7 @@ static void migration_adds_no_time(struct kunit *test)
 	leader = test_open(test, attr, -1, from, NULL);
 	sibling = test_open(test, attr, -1, from, leader);
 	perf_pmu_migrate_context(&t->pmu, from, to);
+	msleep(20);
 
 	perf_event_disable(leader->event);
 	of_leader = test_read(test, leader).enabled;
@@ -286,6 +287,20 @@ static void migration_adds_no_time(struct kunit *test)
 	KUNIT_EXPECT_GT(test, of_sibling, 0);
 	KUNIT_EXPECT_LE_MSG(test, of_sibling, of_leader,
 			    "wrong: sibling enabled %llu ns, leader %llu", of_sibling, of_leader);
+}
+
+static void migration_takes_leader_last(struct kunit *test)
+{
+	int from = raw_smp_processor_id(), to = test_other_cpu(test);
+	struct test_event *leader = test_open_group(test, from, TEST_MEMBERS);
+	struct test_pmu *t = test->priv;
+
+	perf_pmu_migrate_context(&t->pmu, from, to);
+	KUNIT_EXPECT_PTR_EQ(test, t->last_deleted, leader->event);
+
+	perf_pmu_migrate_context(&t->pmu, to, from);
+	KUNIT_EXPECT_PTR_EQ_MSG(test, t->last_deleted, leader->event,
+				"wrong: a sibling counted on after its leader");
 }
 
 /* A driver that discards a sample charges the event that it has at hand. */
@@ -336,6 +351,7 @@ static struct kunit_case perf_events_test_cases[] = {
 	KUNIT_CASE(user_page_on_other_cpu),
 	KUNIT_CASE(migration_keeps_states),
 	KUNIT_CASE(migration_adds_no_time),
+	KUNIT_CASE(migration_takes_leader_last),
 	KUNIT_CASE(samples_lost_by_child),
 	KUNIT_CASE(period_changes_after_stop),
 	{}

@@ -29,6 +29,7 @@ struct test_pmu {
 	unsigned int		read_txns, lone_reads;
 	int			read_cpu, page_cpu;
 	u64			period_at_stop;
+	struct perf_event	*last_deleted;
 
 	/* A read transaction delivers its counts at the commit. */
 	bool			reading;
@@ -86,6 +87,7 @@ static void test_pmu_del(struct perf_event *event, int flags)
 {
 	test_pmu_update(event);
 	atomic_dec(&to_test_pmu(event->pmu)->used);
+	to_test_pmu(event->pmu)->last_deleted = event;
 }
 
 static void test_pmu_read(struct perf_event *event)
