@@ -108,8 +108,9 @@ need_packages() {
 		lock "$CACHE/packages"
 		# A broken third-party source must not stop the install.
 		apt-get update >"$CACHE/packages.log" 2>&1 || note "warning: apt-get update failed"
+		# Out of an interrupt's reach: dpkg, cut short, refuses every later install.
 		step "installing ${missing[*]}" "$CACHE/packages.log" env DEBIAN_FRONTEND=noninteractive \
-			apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
+			setsid -w apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
 	)
 }
 

@@ -159,6 +159,16 @@ class Series(Sandbox):
         self.succeeds(*CHECK)
 
 
+class Packages(Sandbox):
+    def test_an_install_outlives_an_interrupt(self) -> None:
+        script = '#!/bin/sh\n[ "$1" = install ] && kill -TERM "-$RUN" && touch "$HOME/installed"\n'
+        self.write(self.top / "bin/apt-get", script).chmod(0o755)
+        self.env |= {"PATH": f"{self.top}/bin:{self.env['PATH']}", "EUID": "0"}
+        run = "export RUN=$$; . harness/lib.sh; need_packages no-such-package"
+        self.fails("installing no-such-package", "setsid", "-w", "bash", "-c", run)
+        self.succeeds("flock", self.cache / "packages.lock", "test", "-e", self.top / "installed")
+
+
 class BadInput(Sandbox):
     def test_settings(self) -> None:
         for setting, message in {
