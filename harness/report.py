@@ -91,10 +91,10 @@ def word(result: Result) -> str:
     return WORDS.get(result.status, result.status)
 
 
-def totals(results: list[Result]) -> str:
+def totals(results: list[Result], separator: str = "\n") -> str:
     passed, skipped = (sum(r.status == status for r in results) for status in (PASS, SKIP))
     line = f"{passed} passed, {sum(map(is_bad, results))} failed"
-    return f"{line}, {skipped} skipped" if skipped else line
+    return f"{skipped} skipped{separator}{line}" if skipped else line
 
 
 def print_table(rows: list[tuple[str, ...]]) -> None:
@@ -165,7 +165,7 @@ def compare(stock_path: str, patched_path: str) -> list[str]:
         if is_bad(before) and any(fault.covers(test) for fault in guards):
             errors.append(f"{test} guards an old report, and did not pass on the stock kernel")
     print_table(rows)
-    print(f"\nstock:   {totals(stock)}\npatched: {totals(patched)}")
+    print(f"\nstock:   {totals(stock, ', ')}\npatched: {totals(patched, ', ')}")
     return errors
 
 

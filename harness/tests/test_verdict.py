@@ -85,7 +85,7 @@ class Selftests(Logs):
         self.fails("exit status 139", REPORT, "summary", results)
 
     def test_only_a_listed_skip_passes(self) -> None:
-        self.assertIn("0 failed, 1 skipped", self.succeeds(REPORT, "summary", self.selftests(SKIPPED)))
+        self.assertRegex(self.succeeds(REPORT, "summary", self.selftests(SKIPPED)), r"1 skipped\n\d+ passed, 0 failed\n$")
         self.fails("not in skips.tsv: no PMU", REPORT, "summary", self.selftests(SKIPPED, machine="ppc64le"))
 
     def test_a_whole_program_can_be_left_out(self) -> None:
