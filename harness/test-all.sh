@@ -68,5 +68,5 @@ stage_regressions() {
 	done
 }
 
-run_stages harness lint export warnings sphinx compare faults run check-host fuzz kasan \
-	regressions each-patch portability clients
+run_stages harness lint export warnings sphinx each-patch portability compare faults run \
+	check-host fuzz kasan regressions clients
