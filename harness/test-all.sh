@@ -27,7 +27,7 @@ stage_portability() { for_bases portability "$HARNESS/checks/portability.sh"; }
 stage_sphinx() { check sphinx "$HARNESS/checks/sphinx.sh"; }
 stage_kasan() { guest kasan kasan TESTS="group fuzz"; }
 stage_check-host() { check check-host "$HARNESS/check-host.sh" --guest; }
-stage_clients() { check clients "$HARNESS/clients/clients.sh"; }
+stage_clients() { for_bases clients "$HARNESS/clients/clients.sh"; }
 
 stage_compare() {
 	local base machine folder
@@ -68,5 +68,9 @@ stage_regressions() {
 	done
 }
 
-run_stages harness lint export warnings sphinx each-patch portability compare faults run \
-	check-host fuzz kasan regressions clients
+stages=(harness lint export warnings each-patch portability compare run check-host fuzz kasan clients)
+# No one source has every fault.
+[[ ${LINUX:-} ]] || stages+=(faults)
+# Only the main series has the page and regression patches.
+[[ $BASE != "$MAIN_BASE" ]] || stages+=(regressions sphinx)
+run_stages "${stages[@]}"

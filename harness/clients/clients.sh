@@ -15,9 +15,13 @@ for program in run-perf workload fail-reads; do
 	gcc -O2 -Wall -Werror -static -pthread -o "$TMP/$program" "$clients/$program.c"
 done
 
+metric=--metrics=CPUs_utilized
+# In 6.12 this metric has no name, and comes with the event.
+[[ $BASE != 6.12 ]] || metric=--event=cpu-clock
+
 # run_perf STOCK LOG
 run_perf() {
-	STOCK=$1 PROGRAM=$TMP/run-perf ARGS='' \
+	STOCK=$1 PROGRAM=$TMP/run-perf ARGS=$metric \
 		"$HARNESS/run.sh" "$TMP"/{perf,workload,fail-reads} >"$2" || die "see $2"
 }
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Runs the perf commands in the guest, which has no shell. The output of each
- * follows a line "=== NAME", and ends with its CPU time and page faults.
+ * run-perf OPTION: runs the perf commands in the guest, which has no shell. The
+ * output of each follows a line "=== NAME", and ends with its CPU time and page
+ * faults. OPTION makes "perf stat" show cpu-clock with the CPUs utilized.
  */
 #define _GNU_SOURCE
 #include <stdio.h>
@@ -70,8 +71,10 @@ static void run(const char *name, char **argv)
 		errx(1, "%s: perf failed with wait status %#x", name, status);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	if (argc != 2)
+		errx(2, "usage: run-perf OPTION");
 	if (mkdir(CGROUP_ROOT "/" CGROUP, 0755))
 		err(1, "mkdir " CGROUP);
 	/* Until it has a controller, a cgroup has no perf_event state either. */
@@ -81,7 +84,7 @@ int main(void)
 	RUN("interval", "perf", "stat", "-v", "-x,", "-I", "10", "--summary", "--no-scale",
 	    "-e", "{" IDLE "," WRITES "}", "workload", "churn");
 	RUN("injected", "fail-reads", "perf", "stat", "-x,", "-I", "50", "--summary",
-	    "--interval-count", "13", "-C", "0", "-M", "CPUs_utilized");
+	    "--interval-count", "13", "-C", "0", argv[1]);
 	RUN("cgroup", "perf", "stat", "-x,", "-a", "-e", "cpu-clock," WRITES,
 	    "-G", CGROUP "," CGROUP, "workload", "cgroup");
 	RUN("record", "perf", "record", "-s", "-c", "1000000", "--no-bpf-event",
