@@ -43,8 +43,12 @@ build() {
 		"${programs[@]/#/$TMP/bin/}"
 }
 
-read -ra programs < <("$HARNESS/report.py" host-programs)
-((${#programs[@]})) || die "harness/faults.tsv names no selftest"
+programs=()
+for program in $("$HARNESS/report.py" host-programs); do
+	# A backport has no test of the behaviour changes.
+	! grep -qs "^+++ b/$SELFTESTS/$program\.c$" "$PATCHES"/*.patch || programs+=("$program")
+done
+((${#programs[@]})) || die "harness/faults.tsv names no selftest of patches/$BASE"
 lock "$source"
 [[ -d $source ]] || extract
 logs=$(log_folder check-host)

@@ -240,7 +240,8 @@ def host(path: str) -> list[str]:
         elif fault.among(results, PASS):
             free.append([fault.symptom, *(f"checked in part; {reason}" for reason in reasons)])
         else:
-            unchecked.append([fault.symptom, *(reasons or ["only a test inside the kernel can show it"])])
+            reason = "its test did not run" if fault.programs() else "only a test inside the kernel can show it"
+            unchecked.append([fault.symptom, *(reasons or [reason])])
     for title, entries in (("Not seen on this kernel", free), ("Not checked", unchecked),
                            ("Behaviour that the series changes", old_behaviour),
                            ("This kernel has these faults", has)):

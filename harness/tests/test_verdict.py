@@ -167,3 +167,9 @@ class Reports(Logs):
         self.assertRegex(self.succeeds(REPORT, "host", self.selftests(SKIPPED)),
                          r"Not checked:\s+\* Reads are torn.\s+skipped: no PMU")
         self.fails("nothing could be checked", REPORT, "host", self.selftests(""))
+
+    def test_the_host_report_of_a_program_that_the_base_lacks(self) -> None:
+        self.write(self.repo / "harness/faults.tsv", "live\tlive\tTimes are stale.\tperf: A\tread.times.*\n"
+                   "reset\tchange\tA reset is partial.\tperf: B\tioctl.*\n")
+        self.assertRegex(self.succeeds(REPORT, "host", self.selftests(OUTPUT)),
+                         r"Not checked:\s+\* A reset is partial.\s+its test did not run")
