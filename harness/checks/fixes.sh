@@ -11,8 +11,8 @@ fixes_among() {
 
 # proof_plan POSTING SUBJECT
 proof_plan() {
-	local machines
+	local machines=(x86_64)
 
-	read -ra machines <<<"$(cover_field "$1" Machines)"
+	[[ $1 == - ]] || read -ra machines <<<"$(cover_field "$1" Machines)"
 	"$REPORT" proof-plan "$1" "$2" "${machines[@]}"
 }

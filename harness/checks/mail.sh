@@ -33,7 +33,7 @@ for folder in "$TMP"/mail/*; do
 done
 
 # stable-kernel-rules.rst allows 100 lines with their context, and a stable tree has none of the other patches.
-mapfile -t commits < <(tree_git log --reverse --format=%H --grep='^Cc: stable@' base..HEAD)
+mapfile -t commits < <(stable_commits)
 for commit in "${commits[@]}"; do
 	(($(tree_git show --format= "$commit" | sed '/^\(diff\|index\|---\|+++\|@@\) /d' | wc -l) <= 100)) ||
 		die "this is too long for stable: $(tree_git log -1 --format=%s "$commit")"

@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # usage: proof.sh PATCH
 # Takes one fix out of its posting, and fails unless its tests notice; posting.sh shows that they pass
-# with it. If later patches build on the fix, it takes the commit before the fix, with the posting's tests.
+# with it. A backport is one posting, and the stage "compare" shows that.
+# If later patches build on the fix, it takes the commit before the fix, with the posting's tests.
 . "$(dirname "$0")/../lib/load.sh"
 . "$HARNESS/checks/fixes.sh"
 

@@ -103,19 +103,31 @@ stage_postings() {
 	done
 }
 
-stage_proofs() {
+# prove ROWS: the fixes among those lines of patch_table.
+prove() {
 	local rows row posting file subject how reason
 
-	mapfile -t rows < <(fixes_among <<<"$chosen")
-	((${#rows[@]})) || die "PATCH=${PATCH:-}: that is no fix, so there is nothing to prove"
+	mapfile -t rows < <(fixes_among <<<"$1")
+	((${#rows[@]})) || printf 'proofs %s\tfail\t%s\n' "$BASE" "no fix is chosen, so nothing is proven" >>"$RESULTS"
 	for row in "${rows[@]}"; do
 		IFS=$'\t' read -r posting file subject <<<"$row"
 		read -r how _ _ reason <<<"$(proof_plan "$posting" "$subject" || true)"
 		if [[ $how == none ]]; then
-			printf 'proof %s\tskip\t%s\n' "$file" "$reason" >>"$RESULTS"
+			printf 'proof %s\tskip\t%s\n' "$BASE $file" "$reason" >>"$RESULTS"
 		else
-			check "proof $file" "$HARNESS/checks/proof.sh" "$file"
+			check "proof $BASE $file" "$HARNESS/checks/proof.sh" "$file"
 		fi
+	done
+}
+
+# Of a backport, the fixes that only it has.
+stage_proofs() {
+	local base
+
+	prove "$chosen"
+	[[ -z ${PATCH:-} ]] || return 0
+	for base in "${BASES[@]:1}"; do
+		(use_base "$base"; sync_tree; prove "$(patch_table | grep -vFf <(cut -f 3 <<<"$chosen"))")
 	done
 }
 

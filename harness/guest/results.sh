@@ -75,8 +75,8 @@ export PYTHONPATH
 mkdir -p "$root/bin" "$root/jobs" "$logs"
 read -ra tests <<<"${TESTS:-${MACHINE_TESTS[*]}}"
 listed=
-[[ -z $ELF_MACHINE || ${tests[*]} == kunit ]] || listed=$(selftest_paths "$flavour")
-mapfile -t known < <(sed -n 's#.*/##p' <<<"$listed" | sort; echo kunit)
+[[ -z $ELF_MACHINE || ${tests[*]} == kunit ]] || listed=$(selftest_names "$flavour")
+read -ra known <<<"${listed//$'\n'/ } kunit"
 ((${#tests[@]})) || tests=("${known[@]}")
 "$REPORT" left-out "$BASE" "$MACHINE" "$ACCEL" "${tests[@]}" >"$TMP/results.tsv"
 programs=()

@@ -89,6 +89,8 @@ commits_of() {
 		<(echo; tree_git log --format='%H %s' base..HEAD) -
 }
 
+stable_commits() { tree_git log --reverse --format=%H --grep='^Cc: stable@' base..HEAD; }
+
 # stage_commits [COMMIT...]: leaves in the index the base with just those, as strictly as "git am" would.
 stage_commits() {
 	index_git read-tree base

@@ -30,10 +30,10 @@ def find_proof(posting: str, subject: str, machines: Sequence[str]) -> Proof:
     how, text = special.get(subject) or special.get(posting) or ("tests", "")
     if how in ("none", "clients", "regression"):
         return Proof(how, text=text)
-    if how == "kasan":
+    if how in ("kasan", "backport"):
         return Proof(how, machines[0], [text.split()])
     if how not in ("tests", "race"):
-        sys.exit(f"error: proofs.tsv: '{how}' is not race, regression, kasan, clients or none")
+        sys.exit(f"error: proofs.tsv: '{how}' is not race, regression, kasan, backport, clients or none")
 
     for machine in machines:
         skips = read_skips("7.3", machine, "tcg")

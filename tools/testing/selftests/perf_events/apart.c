@@ -95,6 +95,22 @@ TEST_F(woken, other_leader)
 	}
 }
 
+/* A hardware event takes its group along, also as a member. */
+TEST_F(woken, hardware)
+{
+	struct perf_event_attr cycles = HW_EVENT(CPU_CYCLES), attr = self->attr;
+	int leader;
+
+	attr.disabled = 1;
+	leader = watch(_metadata, &self->crew, attr, -1);
+	watch(_metadata, &self->crew, cycles, leader);
+	check_follows(_metadata, self, leader, leader);
+
+	cycles.disabled = 1;
+	leader = watch(_metadata, &self->crew, cycles, -1);
+	check_follows(_metadata, self, watch(_metadata, &self->crew, self->attr, leader), leader);
+}
+
 /* A breakpoint ignores its config, which can thus be a tracepoint's number. */
 TEST_F(woken, other_type)
 {
