@@ -5,8 +5,8 @@
 # Keeps those lines of patch_table whose patches are in the tree, and are no test, documentation or refactoring.
 fixes_among() {
 	awk -F '\t' 'NR == FNR { fix[$0]; next } $3 in fix' <(echo; tree_git log --format=%s \
-		--invert-grep --grep='^No functional change' --grep='^Documentation:' --grep='^selftests/' base..HEAD |
-		grep -v KUnit) -
+		--invert-grep --grep='^No functional change' --grep='^Documentation:' --grep='^selftests/' \
+		--grep='^perf test:' base..HEAD | grep -v KUnit) -
 }
 
 # proof_plan POSTING SUBJECT

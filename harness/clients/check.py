@@ -137,6 +137,11 @@ def attaches(commands: Commands) -> str:
     return expect(counted == len(tries), f"counted in {counted} of {len(tries)} runs")
 
 
+def own_test(commands: Commands) -> str:
+    verdicts = [line.rpartition(": ")[2] for line in commands["test"].lines if "missing thread" in line]
+    return expect(verdicts == ["Ok"], " ".join(verdicts) or "there is no such test")
+
+
 def thread_counts(commands: Commands) -> str:
     done = commands["record"].facts("thread_")
     reported = commands["report"].threads("writes")
@@ -161,6 +166,7 @@ CHECKS: list[tuple[str, Callable[[Commands], str], bool]] = [
     ("stat -I, injected: counts", injected_intervals, True),
     ("stat -I, injected: metric", injected_metric, True),
     ("stat -p, group: attach", attaches, False),
+    ("test: missing thread", own_test, True),
     ("stat -a -G: count", cgroup_count, False),
     ("stat -a -G: time", cgroup_time, False),
     ("stat -a -I, hotplug: count", hotplug_count, False),
@@ -215,7 +221,7 @@ def main(base: str, stock_path: str, patched_path: str) -> int:
     stock, patched = read_commands(stock_path), read_commands(patched_path)
     rows, status = [("perf", "stock kernel", "patched kernel")], 0
     for title, check, of_tool in CHECKS:
-        if check in (attaches, hotplug_count, hotplug_time) and base == "6.12":
+        if check in (attaches, own_test, hotplug_count, hotplug_time) and base == "6.12":
             rows.append((title, "", "not in this base"))
             continue
         stock_ok, stock_text = judge(check, stock)

@@ -143,6 +143,7 @@ int main(int argc, char **argv)
 	RUN("interval", "perf", "stat", "-v", "-x,", "-I", "10", "--summary", "--no-scale",
 	    "-e", "{" IDLE "," WRITES "}", "workload", "churn");
 	attach();
+	try_run("test", ARGV("perf", "test", "-F", "missing thread"));
 	RUN("injected", "fail-reads", "perf", "stat", "-x,", "-I", "50", "--summary",
 	    "--interval-count", "13", "-C", "0", argv[1]);
 	RUN("cgroup", "perf", "stat", "-x,", "-a", "-e", "cpu-clock," WRITES,

@@ -27,7 +27,8 @@ def stock_verdict(fault: Fault, runs: dict[str, list[Result]]) -> str:
     failures = {machine: fault.among(results, FAIL) for machine, results in runs.items()}
     machines = [machine for machine, failed in failures.items() if failed]
     if machines:
-        detail = failures[machines[0]][0].detail
+        detail = next(result.detail for glob in fault.tests.split() for result in failures[machines[0]]
+                      if fnmatchcase(result.test, glob))
         return f"**yes** ({', '.join(machines)})" + (f": {detail}" if detail else "")
     return "no" if any(fault.among(results, PASS) for results in runs.values()) else "not tested"
 

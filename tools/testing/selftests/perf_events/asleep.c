@@ -449,7 +449,9 @@ TEST_F(output, unchanged)
 		CHECK(page[0]->offset == page[1]->offset &&
 		      page[0]->time_enabled == page[1]->time_enabled &&
 		      page[0]->time_running == page[1]->time_running,
-		      "the page has %lld, or %lld if polled", page[1]->offset, page[0]->offset);
+		      "the page has %lld in %llu of %llu ns, or %lld in %llu of %llu if polled",
+		      page[1]->offset, page[1]->time_running, page[1]->time_enabled,
+		      page[0]->offset, page[0]->time_running, page[0]->time_enabled);
 		ASSERT_EQ(0, prctl(PR_TASK_PERF_EVENTS_ENABLE));
 	}
 

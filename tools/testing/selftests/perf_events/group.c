@@ -348,8 +348,8 @@ TEST(move_keeps_times)
 	for (int i = 0; i < 2; i++)
 		r[i] = read_one(_metadata, fd[i]);
 	CHECK(r[0].value && !memcmp(&r[0], &r[1], sizeof(*r)),
-	      "the leader ran %llu of %llu ns, its sibling %llu of %llu",
-	      r[0].running, r[0].enabled, r[1].running, r[1].enabled);
+	      "the leader counts %llu in %llu of %llu ns, its sibling %llu in %llu of %llu",
+	      r[0].value, r[0].running, r[0].enabled, r[1].value, r[1].running, r[1].enabled);
 }
 
 TEST(close_disabled_leader)

@@ -129,7 +129,8 @@ TEST(clock_floor)
 	struct tally t;
 
 	control(_metadata, fd, PERF_EVENT_IOC_ENABLE);
-	burn(20 * MS);
+	/* A coarse timer is up to a tick late, which has to be small against the run. */
+	burn(20 * MS + 20 * resolution(CLOCK_MONOTONIC));
 	control(_metadata, fd, PERF_EVENT_IOC_DISABLE);
 
 	t = tally(ring);
