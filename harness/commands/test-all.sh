@@ -74,11 +74,12 @@ stage_standalone() {
 }
 
 stage_timers() {
-	local base machine mode
+	local base machine modes mode
 
 	for base in "${BASES[@]}"; do
 		for machine in "${WITH_PROGRAMS[@]}"; do
-			for mode in nohz=off highres=off; do
+			mapfile -t modes < <(use_machine "$machine"; printf '%s\n' "${TIMER_MODES[@]}")
+			for mode in "${modes[@]}"; do
 				guest "$mode $base $machine" BASE="$base" MACHINE="$machine" BOOT="$mode" \
 					TESTS="frequency period profile throttle"
 			done

@@ -46,6 +46,7 @@ words() {
 # use_machine NAME
 use_machine() {
 	MACHINE=$1 MACHINE_TESTS=() PUNCTUAL_TESTS=() OUTPUT_DEVICE=() FIRMWARE_PACKAGE=''
+	TIMER_MODES=(nohz=off highres=off)
 	# shellcheck source=machines/x86_64/settings.sh
 	. "$HARNESS/machines/$1/settings.sh"
 	[[ $(uname -m) != "$NATIVE_ON" ]] || CROSS=

@@ -10,3 +10,5 @@ ELF_MACHINE=PowerPC64
 QEMU_PROGRAM=qemu-system-ppc64 QEMU_BOARD=pseries,x-vof=on QEMU_CPU=power9
 CMDLINE="console=hvc0"
 OUTPUT_TTY=/dev/hvc1
+# With highres=off alone, an idle CPU takes timer interrupts without end, also on the stock kernel.
+TIMER_MODES=(nohz=off "nohz=off highres=off")
