@@ -173,7 +173,10 @@ static void rally(__u64 period)
 	take_turns(period, 2000);
 }
 
-/* To share a CPU's samples by chance alone, the turns must vary by more than a switch takes. */
+/*
+ * For a CPU's samples, or the ticks, to hit a task by chance alone, the turns
+ * must vary by more than a switch takes.
+ */
 static void uneven_rally(__u64 period)
 {
 	take_turns(period, 50000);
@@ -189,7 +192,8 @@ TEST_F(profile, switching)
 	pid = spawn(_metadata, echo);
 	if (variant->scope == CGROUP)
 		move_to(_metadata, &self->cgroups, OTHER, pid);
-	r = record(_metadata, self, variant, variant->scope == CPU ? uneven_rally : rally);
+	r = record(_metadata, self, variant,
+		   variant->scope == CPU || self->coarse ? uneven_rally : rally);
 	reap(pid);
 
 	if (!self->coarse || variant->scope == CPU) {
@@ -198,10 +202,11 @@ TEST_F(profile, switching)
 	}
 
 	/*
-	 * A due sample waits for a tick that hits the task, which half of them
-	 * do. Meanwhile the next can fall due, and the two become one.
+	 * A due sample waits for a tick that hits the task, which over half of
+	 * them do. Meanwhile the next can fall due, and the two become one. At
+	 * least 3/4 are thus expected, and 2/3 is four standard deviations less.
 	 */
-	CHECK(r.samples >= r.count / self->period * 6 / 10,
+	CHECK(r.samples >= r.count / self->period * 2 / 3,
 	      "%llu samples of %llu", r.samples, r.count / self->period);
 	if (variant->scope == TASK && variant->weighed)
 		CHECK(distance(r.weight, r.count) <= r.count / 20,
