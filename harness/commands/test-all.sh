@@ -137,6 +137,6 @@ stages=(harness lint export mail warnings each-patch portability compare run che
 	fuzz kasan timers rt nohz-full clients)
 # No one source has every fault.
 [[ ${LINUX:-} ]] || stages+=(faults)
-# Only the main series has the page, the postings and regression patches.
+# Only the main series has the page, the postings and regression patches; its stage proves the backports too.
 [[ $BASE != "$MAIN_BASE" ]] || stages+=(regressions sphinx postings proofs)
 run_stages "${stages[@]}"

@@ -80,6 +80,14 @@ class Postings(SmallKernel):
         self.succeeds(*proof)
         self.fails("has a test for 'Tidy'", REPORT, "proof-plan", "side", "Tidy", "x86_64")
 
+    def test_a_backport_names_its_own_tests(self) -> None:
+        self.write(self.repo / "harness/proofs.tsv", "Fix\tbackport\tread.*.a\n")
+        proof = REPORT, "proof", self.top / "results", "-", "Fix", "x86_64"
+        self.write(self.top / "results", "read.x.a\tpass\t\nread.x.b\tfail\t\n")
+        self.fails("read.*.a does not fail", *proof)
+        self.write(self.top / "results", "read.x.a\tfail\t\n")
+        self.succeeds(*proof)
+
     def test_a_race_must_show_nine_times_in_ten(self) -> None:
         self.write(self.repo / "harness/faults.tsv", "a\tlive\tA.\tFix\tread.*\n")
         self.write(self.repo / "harness/proofs.tsv", "Fix\trace\t-\n")

@@ -196,6 +196,13 @@ class Reports(Logs):
         self.succeeds(REPORT, "faults", self.top, "7.3")
         self.assertIn("  - Stock 7.3: **yes** (x86_64): 9 torn reads\n  - Fix: perf: Read at once\n", (self.top / "faults.md").read_text())
 
+    def test_a_figure_is_from_the_test_that_its_row_names_first(self) -> None:
+        self.write(self.repo / "harness/faults.tsv", "torn\tlive\tReads are torn.\tperf: A\tread.b read.a\n")
+        for flavour in "stock", "patched":
+            self.write(self.top / "7.3-x86_64" / flavour / "results.tsv", "read.a\tfail\tvague\nread.b\tfail\tplain\n")
+        self.succeeds(REPORT, "faults", self.top, "7.3")
+        self.assertIn("(x86_64): plain\n", (self.top / "faults.md").read_text())
+
     def test_a_live_fault_must_fail_on_stock(self) -> None:
         self.pair(OUTPUT, OUTPUT)
         self.fails("torn: no test of it fails", REPORT, "faults", self.top, "7.3")

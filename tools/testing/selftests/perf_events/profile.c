@@ -38,7 +38,8 @@ FIXTURE_SETUP(profile)
 {
 	self->cpu = pin_last(_metadata);
 	self->coarse = resolution(CLOCK_MONOTONIC) > MS / 4;
-	self->period = self->coarse ? resolution(CLOCK_MONOTONIC) : MS / 4;
+	/* With a period of one tick, jitter alone can make one tick find two expiries. */
+	self->period = self->coarse ? resolution(CLOCK_MONOTONIC) * 9 / 8 : MS / 4;
 
 	if (variant->scope == CGROUP) {
 		create_cgroups(_metadata, &self->cgroups);
