@@ -38,7 +38,7 @@ static int open_group(struct evlist *evlist, struct perf_thread_map *threads)
 		u64 id;
 
 		TEST_ASSERT_VAL("the ids are not stored", !evsel__store_ids(evsel, evlist));
-		TEST_ASSERT_VAL("the live thread has no event", !ioctl(*fd, PERF_EVENT_IOC_ID, &id));
+		TEST_ASSERT_VAL("the caller has no event", !ioctl(*fd, PERF_EVENT_IOC_ID, &id));
 		TEST_ASSERT_VAL("wrong id", evlist__id2evsel_strict(evlist, id) == evsel);
 	}
 	return TEST_OK;
